@@ -22,14 +22,14 @@ void dae_region_facts_init(struct dae_region_facts *facts, const char *name, enu
 	facts->class_id = -1;
 }
 
-static size_t tally_size(void)
+size_t dae_tally_size(void)
 {
 	return sizeof(struct dae_tally) + dae_platform.max_steps * sizeof(s64);
 }
 
 int dae_account_init(struct dae_account *account, gfp_t gfp)
 {
-	account->tallies = kzalloc(tally_size(), gfp);
+	account->tallies = kzalloc(dae_tally_size(), gfp);
 	if (!account->tallies)
 		return -ENOMEM;
 	dae_region_facts_init(&account->tallies->facts, "", DAE_NONE);
@@ -76,7 +76,7 @@ struct dae_tally *dae_account_tally(struct dae_task *task, u32 region, const cha
 	if (!tally) {
 		if (task->account.nr_tallies >= DAE_MAX_SCOPE_REGIONS)
 			return ERR_PTR(-ENOSPC);
-		tally = dae_borrow_memory(&task->loan, tally_size());
+		tally = dae_borrow_memory(&task->loan, dae_tally_size());
 		if (IS_ERR(tally))
 			return tally;
 		dae_region_facts_init(&tally->facts, name, phase);

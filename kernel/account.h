@@ -90,6 +90,7 @@ DECLARE_PER_CPU(u16, dae_cpu_step);
 /* @facts must be zeroed. */
 void dae_region_facts_init(struct dae_region_facts *facts, const char *name, enum dae_phase phase);
 
+size_t dae_tally_size(void);
 int dae_account_init(struct dae_account *account, gfp_t gfp);
 void dae_account_destroy(struct dae_account *account);
 

@@ -12,6 +12,8 @@
 #include "task.h"
 
 static bool can_hold, can_report;
+/* By hash, the threads that were held since the probes came on. It outlives their entries. */
+static DECLARE_BITMAP(once_held, 1 << DAE_TASK_HASH_BITS);
 
 void dae_affinity_init(struct dae_affinity *affinity)
 {
@@ -70,10 +72,14 @@ static int mask_changes(struct kprobe *probe, struct pt_regs *regs)
 			cpumask_copy(&affinity->user, &p->cpus_mask);
 		if (p->user_cpus_ptr)
 			cpumask_copy(&affinity->wish, p->user_cpus_ptr);
+		if (!affinity->known)
+			set_bit(dae_task_hash(p), once_held);
 		affinity->known = true;
 		affinity->seen = true;
 		cut_down(task, mask, &affinity->user);
-		affinity->narrowed = !cpumask_equal(mask, &affinity->user);
+		/* The kernel is about to refuse a mask that is all offline, and ours will stay. */
+		if (cpumask_intersects(mask, cpu_active_mask))
+			affinity->narrowed = !cpumask_equal(mask, &affinity->user);
 	} else if (cpumask_intersects(mask, cpu_active_mask)) {
 		if (change.user_mask)
 			cpumask_clear(&affinity->wish);
@@ -130,12 +136,15 @@ static struct kretprobe report_probe = {
 	.maxactive = 256,
 };
 
-/* Without the probe, the mask is ours only for the length of the move. */
+/*
+ * Without the probe, the mask is ours only for the length of the move. Putting
+ * it back would undo a cpuset's change meanwhile, so those threads stay put.
+ */
 static void nudge(struct dae_task *task)
 {
 	struct dae_affinity *affinity = &task->affinity;
 
-	if (cpumask_test_cpu(task_cpu(task->p), &affinity->asked))
+	if (cpumask_test_cpu(task_cpu(task->p), &affinity->asked) || dae_has_cpuset(task->p))
 		return;
 	cpumask_copy(&affinity->before, &task->p->cpus_mask);
 	if (cpumask_and(&affinity->asked, &affinity->asked, &affinity->before) &&
@@ -177,17 +186,24 @@ void dae_affinity_confine(struct dae_task *task, const struct cpumask *cpus)
 
 static DEFINE_PER_CPU(struct cpumask, hook_mask);
 
-/* Neither call below sleeps: the child has not run yet, and we stay on an allowed CPU. */
+/*
+ * The child's mask was copied when the fork began, and we may have let go of the parent since.
+ * Neither call below sleeps: the child has not run yet, and we stay on an allowed CPU.
+ */
 void dae_affinity_forked(struct dae_task *parent, struct task_struct *child)
 {
 	struct cpumask *mask = this_cpu_ptr(&hook_mask);
 
 	guard(rcu)();
-	if (!READ_ONCE(parent->affinity.known) || !dae_same_cpuset(parent->p, child))
+	if (!test_bit(dae_task_hash(current), once_held) || (child->flags & PF_KTHREAD) ||
+	    !dae_same_cpuset(current, child))
 		return;
 	/* A second round catches a cpuset that changed both masks meanwhile. */
 	for (int round = 0; round < 3; round++) {
-		dae_affinity_user_mask(parent, mask);
+		if (parent)
+			dae_affinity_user_mask(parent, mask);
+		else
+			cpumask_copy(mask, &current->cpus_mask);
 		if (cpumask_equal(mask, &child->cpus_mask) ||
 		    !cpumask_test_cpu(task_cpu(child), mask))
 			break;
@@ -209,6 +225,7 @@ void dae_affinity_execed(struct dae_task *task)
 
 void dae_affinity_watch(bool on)
 {
+	bitmap_zero(once_held, 1 << DAE_TASK_HASH_BITS);
 	if (can_hold)
 		WARN_ON_ONCE(on ? enable_kprobe(&change_probe) : disable_kprobe(&change_probe));
 	if (can_report)

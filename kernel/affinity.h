@@ -43,7 +43,7 @@ void dae_affinity_user_mask(struct dae_task *task, struct cpumask *mask);
  */
 void dae_affinity_confine(struct dae_task *task, const struct cpumask *cpus);
 
-/* From the hooks, with preemption off. */
+/* From the hooks, with preemption off. @parent is the calling thread's entry, or NULL. */
 void dae_affinity_forked(struct dae_task *parent, struct task_struct *child);
 void dae_affinity_execed(struct dae_task *task);
 

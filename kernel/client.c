@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/nospec.h>
 #include <linux/slab.h>
+#include <linux/stringhash.h>
 
 #include "client.h"
 #include "cpu.h"
@@ -16,22 +17,16 @@ static struct dae_region phases[DAE_NR_PHASES] = {
 	{ .phase = DAE_NONE }, { .phase = DAE_ACCESS }, { .phase = DAE_EXECUTE },
 };
 
-static int find_region(const struct dae_client *client, const char *name, enum dae_phase phase)
+int dae_client_add_region(struct dae_client *client, const char *name, enum dae_phase phase)
 {
-	for (u32 id = 0; id < client->nr_regions; id++)
-		if (client->regions[id]->phase == phase && !strcmp(client->regions[id]->name, name))
-			return id;
-	return -ENOENT;
-}
-
-static int ensure_region(struct dae_client *client, const char *name, enum dae_phase phase)
-{
-	int id = find_region(client, name, phase);
+	u32 hash = full_name_hash(client, name, strlen(name));
 	struct dae_region *region;
-	int error;
+	int id, error;
 
-	if (id >= 0)
-		return id;
+	guard(mutex)(&client->mutex);
+	hash_for_each_possible(client->by_name, region, node, hash)
+		if (region->phase == phase && !strcmp(region->name, name))
+			return region->id;
 	id = client->nr_regions;
 	if (id == DAE_MAX_REGIONS)
 		return -ENOSPC;
@@ -43,23 +38,19 @@ static int ensure_region(struct dae_client *client, const char *name, enum dae_p
 	}
 	strscpy(region->name, name, sizeof(region->name));
 	region->phase = phase;
+	region->id = id;
+	hash_add(client->by_name, &region->node, hash);
 	client->regions[id] = region;
 	/* Pairs with dae_client_region(), which takes no lock. */
 	smp_store_release(&client->nr_regions, id + 1);
 	return id;
 }
 
-int dae_client_add_region(struct dae_client *client, const char *name, enum dae_phase phase)
-{
-	guard(mutex)(&client->lock);
-	return ensure_region(client, name, phase);
-}
-
 struct dae_region *dae_client_region(struct dae_client *client, u32 id)
 {
 	if (!client)
 		return id < DAE_NR_PHASES ? &phases[array_index_nospec(id, DAE_NR_PHASES)] : NULL;
-	/* Pairs with ensure_region(). */
+	/* Pairs with dae_client_add_region(). */
 	if (id >= smp_load_acquire(&client->nr_regions))
 		return NULL;
 	return client->regions[array_index_nospec(id, DAE_MAX_REGIONS)];
@@ -85,9 +76,10 @@ struct dae_client *dae_client_create(void)
 		return client;
 	client->loan = loan;
 	INIT_LIST_HEAD(&client->tasks);
-	mutex_init(&client->lock);
+	spin_lock_init(&client->advice_lock);
+	mutex_init(&client->mutex);
 	for (int phase = 0; phase < DAE_NR_PHASES; phase++) {
-		int id = ensure_region(client, "", phase);
+		int id = dae_client_add_region(client, "", phase);
 
 		if (id < 0) {
 			free_client(client);
@@ -201,8 +193,13 @@ struct dae_task *dae_client_adopt_current(struct dae_client *client)
 		return task;
 	if (task->client)
 		return ERR_PTR(-EBUSY);
-	scoped_guard(mutex, &task->mutex)
+	scoped_guard(mutex, &task->mutex) {
+		/* A scope may have found it while it still ran as root. */
+		error = dae_loan_pass(&task->loan, current);
+		if (error)
+			return ERR_PTR(error);
 		task->client = client;
+	}
 	list_add(&task->client_node, &client->tasks);
 	dae_cpu_refresh(task);
 	refcount_inc(&task->refs);
@@ -241,7 +238,7 @@ int dae_client_pin(struct dae_client *client, u32 id, struct dae_pin *pin)
 	struct dae_task *task;
 
 	if (region) {
-		guard(mutex)(&client->lock);
+		guard(spinlock)(&client->advice_lock);
 		swap(region->pin, pin);
 	}
 	kfree(pin);
@@ -255,16 +252,27 @@ int dae_client_pin(struct dae_client *client, u32 id, struct dae_pin *pin)
 	return 0;
 }
 
-struct dae_point *dae_region_seed(struct dae_region *region, bool create)
+struct dae_point *dae_region_seed(const struct dae_region *region)
 {
-	if (region->seed_version != dae_platform.layout_version) {
-		kfree(region->seed);
-		region->seed = NULL;
+	return region->seed_version == dae_platform.layout_version ? region->seed : NULL;
+}
+
+int dae_client_ensure_seed(struct dae_client *client, struct dae_region *region)
+{
+	struct dae_point *seed __free(kfree) = NULL;
+
+	scoped_guard(spinlock, &client->advice_lock)
+		if (dae_region_seed(region))
+			return 0;
+	seed = kcalloc(DAE_MAX_LEVELS, sizeof(*seed), GFP_KERNEL_ACCOUNT);
+	if (!seed)
+		return -ENOMEM;
+	guard(spinlock)(&client->advice_lock);
+	if (!dae_region_seed(region)) {
+		swap(region->seed, seed);
 		region->seed_version = dae_platform.layout_version;
 	}
-	if (!region->seed && create)
-		region->seed = kcalloc(DAE_MAX_LEVELS, sizeof(*region->seed), GFP_KERNEL_ACCOUNT);
-	return region->seed;
+	return 0;
 }
 
 static int level_of(const struct dae_model_entry *entry)
@@ -285,31 +293,28 @@ static int level_of(const struct dae_model_entry *entry)
 int dae_client_load_model(struct dae_client *client, const struct dae_model_entry *entries,
 			  u32 count)
 {
-	int id = DAE_NONE;
-
-	guard(mutex)(&client->lock);
 	/* Check all, then allocate all, so that a failure changes no model. */
 	for (int pass = 0; pass < 3; pass++) {
 		for (const struct dae_model_entry *entry = entries; entry < entries + count;
 		     entry++) {
-			int level = level_of(entry);
+			int level = level_of(entry), id;
 
+			cond_resched();
 			if (level < 0)
 				return level;
 			if (!pass)
 				continue;
-			if (entry->phase != client->regions[id]->phase ||
-			    strcmp(entry->name, client->regions[id]->name))
-				id = ensure_region(client, entry->name, entry->phase);
+			id = dae_client_add_region(client, entry->name, entry->phase);
 			if (id < 0)
 				return id;
-			if (!dae_region_seed(client->regions[id], true))
+			if (dae_client_ensure_seed(client, client->regions[id]))
 				return -ENOMEM;
-			if (pass == 2)
-				client->regions[id]->seed[level] = (struct dae_point){
-					entry->unit_ps, min_t(u32, entry->samples, DAE_MAX_SAMPLES)
-				};
-			cond_resched();
+			if (pass == 1)
+				continue;
+			guard(spinlock)(&client->advice_lock);
+			client->regions[id]->seed[level] = (struct dae_point){
+				entry->unit_ps, min_t(u32, entry->samples, DAE_MAX_SAMPLES)
+			};
 		}
 	}
 	return 0;

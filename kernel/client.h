@@ -14,13 +14,17 @@ struct dae_pin {
 
 /**
  * struct dae_region - it lives as long as its client
+ * @node: in its client's @by_name.
+ * @id: its number.
  * @name: empty for a phase.
  * @phase: its tag.
- * @pin: or NULL. Under the client's lock, as are the rest.
+ * @pin: or NULL. Under the client's @advice_lock, as are the rest.
  * @seed: what threads have learnt about it, by level, or NULL,
  * @seed_version: for this version of the platform.
  */
 struct dae_region {
+	struct hlist_node node;
+	u32 id;
 	char name[DAE_NAME_SIZE];
 	enum dae_phase phase;
 	struct dae_pin *pin;
@@ -31,15 +35,19 @@ struct dae_region {
 /**
  * struct dae_client - an open device
  * @tasks: under dae_mutex.
- * @lock: guards changes to the regions. Nests inside a task's mutex.
- * @loan: for it and its regions. Under @lock.
+ * @advice_lock: guards pins and seeds. The module's thread takes it, so no holder may sleep.
+ * @mutex: guards the adding of regions, and so the rest.
+ * @loan: for it and its regions.
+ * @by_name: its regions.
  * @nr_regions: only grows.
  * @regions: by number.
  */
 struct dae_client {
 	struct list_head tasks;
-	struct mutex lock;
+	spinlock_t advice_lock;
+	struct mutex mutex;
 	struct dae_loan loan;
+	DECLARE_HASHTABLE(by_name, 6);
 	u32 nr_regions;
 	struct dae_region *regions[DAE_MAX_REGIONS];
 };
@@ -65,8 +73,10 @@ struct dae_region *dae_client_region(struct dae_client *client, u32 id);
 /* Takes @pin, which may be NULL. */
 int dae_client_pin(struct dae_client *client, u32 id, struct dae_pin *pin);
 
-/* With the client's lock. NULL if there is none for this platform, and none is created. */
-struct dae_point *dae_region_seed(struct dae_region *region, bool create);
+/* With the client's @advice_lock. NULL if there is none for this platform. */
+struct dae_point *dae_region_seed(const struct dae_region *region);
+/* Gives @region an empty seed if it has none. That stays for as long as dae_world is held. */
+int dae_client_ensure_seed(struct dae_client *client, struct dae_region *region);
 int dae_client_load_model(struct dae_client *client, const struct dae_model_entry *entries,
 			  u32 count);
 

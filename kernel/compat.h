@@ -82,6 +82,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define kthread_run_worker kthread_create_worker
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define dae_clone_flags unsigned long
+#else
+#define dae_clone_flags u64
+#endif
+
 /* The counter that libdae reads too. Its rate is zero where user space has none. */
 #if defined(CONFIG_ARM64)
 #include <asm/arch_timer.h>
@@ -146,6 +152,17 @@ static inline bool dae_same_cpuset(struct task_struct *a, struct task_struct *b)
 	return task_css(a, cpuset_cgrp_id) == task_css(b, cpuset_cgrp_id);
 #else
 	return true;
+#endif
+}
+
+/* Whether it is in one below the top. */
+static inline bool dae_has_cpuset(struct task_struct *p)
+{
+#ifdef CONFIG_CPUSETS
+	guard(rcu)();
+	return task_css(p, cpuset_cgrp_id)->parent;
+#else
+	return false;
 #endif
 }
 

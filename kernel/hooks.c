@@ -3,7 +3,9 @@
 #include <linux/tracepoint.h>
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
+#include <trace/events/task.h>
 
+#include "compat.h"
 #include "cpu.h"
 #include "hooks.h"
 #include "scope.h"
@@ -14,16 +16,16 @@
  */
 #define LINGER_MS	2300
 
-static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
+/* Unlike sched_process_fork, this also sees the workers of io_uring and vhost. */
+static void on_fork(void *unused, struct task_struct *child, dae_clone_flags flags)
 {
-	struct dae_task *task;
+	struct dae_task *parent;
 
 	guard(rcu)();
 	guard(preempt)();
-	task = dae_task_find(parent);
-	if (task)
-		dae_affinity_forked(task, child);
-	dae_scopes_forked(task, child);
+	parent = dae_task_find(current);
+	dae_affinity_forked(parent, child);
+	dae_scopes_forked(parent, child);
 }
 
 static void on_exec(void *unused, struct task_struct *p, pid_t old_pid, struct linux_binprm *bprm)
@@ -54,7 +56,7 @@ static struct hook {
 } hooks[] = {
 	{ "sched_switch", dae_cpu_switch },
 	{ "cpu_frequency", dae_cpu_frequency },
-	{ "sched_process_fork", on_fork },
+	{ "task_newtask", on_fork },
 	{ "sched_process_exec", on_exec },
 	{ "cgroup_attach_task", on_cgroup_move, true },
 	{ "cgroup_transfer_tasks", on_cgroup_move, true },
@@ -132,7 +134,7 @@ int dae_hooks_init(void)
 {
 	check_trace_callback_type_sched_switch(dae_cpu_switch);
 	check_trace_callback_type_cpu_frequency(dae_cpu_frequency);
-	check_trace_callback_type_sched_process_fork(on_fork);
+	check_trace_callback_type_task_newtask(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
 
 	for_each_kernel_tracepoint(find_hook, NULL);
@@ -152,6 +154,7 @@ void dae_hooks_exit(void)
 	int bucket;
 
 	/* A fork may have added one just as its scope was closed. */
+	synchronize_rcu();
 	scoped_guard(mutex, &dae_mutex)
 		dae_for_each_task(bucket, task, next)
 			dae_task_drop_if_unused(task);

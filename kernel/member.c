@@ -18,14 +18,14 @@ static bool has_no_more_capabilities(const struct cred *cred, const struct cred 
 {
 	if (cred->user_ns == own->user_ns)
 		return cap_issubset(cred->cap_permitted, own->cap_permitted);
-	/* Those of a namespace below count for nothing in the opener's. */
+	/* The opener has them all in a namespace that it owns, and below. */
 	for (const struct user_namespace *ns = cred->user_ns; ns; ns = ns->parent)
-		if (ns == own->user_ns)
-			return true;
+		if (ns->parent == own->user_ns)
+			return uid_eq(ns->owner, own->euid);
 	return false;
 }
 
-/* As for ptrace: the same user and group throughout, and no capability that the opener lacks. */
+/* The same user and group throughout, and no capability that the opener lacks. */
 bool dae_scope_owns(const struct dae_scope *scope, struct task_struct *p)
 {
 	const struct cred *own = scope->cred, *cred;
@@ -35,7 +35,8 @@ bool dae_scope_owns(const struct dae_scope *scope, struct task_struct *p)
 	if (cred == own)
 		return true;
 	return uid_eq(own->euid, cred->uid) && uid_eq(own->euid, cred->euid) &&
-	       uid_eq(own->euid, cred->suid) && gid_eq(own->egid, cred->egid) &&
+	       uid_eq(own->euid, cred->suid) && gid_eq(own->egid, cred->gid) &&
+	       gid_eq(own->egid, cred->egid) && gid_eq(own->egid, cred->sgid) &&
 	       has_no_more_capabilities(cred, own);
 }
 
@@ -60,15 +61,25 @@ static struct dae_member *find_member(const struct dae_scope *scope, struct dae_
 	return NULL;
 }
 
+static size_t member_bytes(void)
+{
+	return sizeof(struct dae_member) + sizeof(struct dae_task) + dae_tally_size() +
+	       sizeof(struct task_struct);
+}
+
 /* With dae_registry_lock. Takes @member if it returns zero. */
 static int link_member(struct dae_scope *scope, struct dae_task *task, struct dae_member *member)
 {
-	int of_same_user = 0;
+	int of_same_user = 0, error;
 
 	if (task->removed || find_member(scope, task, &of_same_user))
 		return -EEXIST;
 	if (of_same_user >= DAE_MAX_TASK_SCOPES)
 		return -EMLINK;
+	member->loan.user = scope->ledger->loan.user;
+	error = dae_borrow(&member->loan, member_bytes());
+	if (error)
+		return error;
 	member->scope = scope;
 	member->task = task;
 	member->steered = scope->steers_all || dae_scope_owns(scope, task->p);
@@ -96,8 +107,10 @@ static int join(struct dae_scope *scope, struct task_struct *p)
 	spin_lock(&dae_registry_lock);
 	error = link_member(scope, task, member);
 	spin_unlock(&dae_registry_lock);
-	if (error)
+	if (error) {
+		dae_task_drop_if_unused(task);
 		return error == -EEXIST ? 0 : error;
+	}
 
 	guard(mutex)(&task->mutex);
 	stats = &no_free_ptr(member)->stats;
@@ -132,6 +145,7 @@ void dae_task_describe(struct dae_task *task, struct pid_namespace *ns,
 
 static void unlink_member(struct dae_member *member)
 {
+	dae_repay(&member->loan);
 	guard(spinlock)(&dae_registry_lock);
 	list_del(&member->in_scope);
 	list_del(&member->in_task);
@@ -240,6 +254,12 @@ static int gather(struct dae_scope *scope)
 	return error;
 }
 
+static bool has_room(struct dae_scope *scope, struct dae_task *unused)
+{
+	return dae_may_borrow(&scope->ledger->loan, member_bytes());
+}
+
+/* Returns true if the task needs steering. */
 static bool inherit(struct dae_scope *scope, struct dae_task *task)
 {
 	struct dae_member *member = IS_ERR(task) ? NULL :
@@ -250,7 +270,7 @@ static bool inherit(struct dae_scope *scope, struct dae_task *task)
 		kfree(member);
 		scope->lost += error != -EEXIST;
 	}
-	return error || has_settings(scope);
+	return !error && has_settings(scope);
 }
 
 static bool passes_on(const struct dae_scope *scope, struct task_struct *child)
@@ -261,43 +281,39 @@ static bool passes_on(const struct dae_scope *scope, struct task_struct *child)
 	return dae_scope_may_have(scope, child);
 }
 
-/* With dae_registry_lock. Only looks if @task is NULL. Returns true if there is more to do. */
-static bool pass_on(struct dae_task *parent, struct task_struct *child, struct dae_task *task)
+/* Visits the scopes that @child belongs in. Returns true if any visit does. */
+static bool pass_on(struct dae_task *parent, struct task_struct *child, struct dae_task *task,
+		    bool (*visit)(struct dae_scope *scope, struct dae_task *task))
 {
 	struct dae_scope *scope;
 	struct dae_member *member;
-	bool more = false;
+	bool any = false;
 
+	guard(spinlock)(&dae_registry_lock);
 	list_for_each_entry(scope, &wide_scopes, wide_node)
 		if (passes_on(scope, child))
-			more |= !task || inherit(scope, task);
+			any |= visit(scope, task);
 	if (parent)
 		list_for_each_entry_reverse(member, &parent->members, in_task)
 			if (!is_wide(member->scope->type) && !member->scope->closing &&
 			    passes_on(member->scope, child))
-				more |= !task || inherit(member->scope, task);
-	return more;
+				any |= visit(member->scope, task);
+	return any;
 }
 
 void dae_scopes_forked(struct dae_task *parent, struct task_struct *child)
 {
-	struct dae_task *task;
+	struct dae_task *task = ERR_PTR(-EDQUOT);
 	bool more;
 
 	if (!parent && list_empty(&wide_scopes))
 		return;
-	spin_lock(&dae_registry_lock);
-	more = pass_on(parent, child, NULL);
-	spin_unlock(&dae_registry_lock);
-	if (!more)
-		return;
-	task = dae_task_ensure(child, GFP_ATOMIC);
-	spin_lock(&dae_registry_lock);
-	more = pass_on(parent, child, task);
-	spin_unlock(&dae_registry_lock);
+	if (pass_on(parent, child, NULL, has_room))
+		task = dae_task_ensure(child, GFP_ATOMIC);
+	more = pass_on(parent, child, task, inherit);
 	if (IS_ERR(task))
 		return;
-	/* If its scopes have closed meanwhile, this has it dropped again. */
+	/* If no scope took it after all, this has it dropped again. */
 	if (list_empty(&task->members))
 		set_bit(DAE_TASK_EXECED, &task->flags);
 	if (more || list_empty(&task->members))

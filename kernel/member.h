@@ -53,13 +53,17 @@ struct dae_scope {
 	struct dae_task_stats older;
 };
 
-/* @stats has the IDs, which a reaped thread loses, and minus the figures at joining. */
+/*
+ * @stats has the IDs, which a reaped thread loses, and minus the figures at joining.
+ * @loan is the opener's, for a thread that may stay here long after it has exited.
+ */
 struct dae_member {
 	struct list_head in_scope;
 	struct list_head in_task;
 	struct dae_scope *scope;
 	struct dae_task *task;
 	bool steered;
+	struct dae_loan loan;
 	struct dae_task_stats stats;
 };
 

@@ -63,7 +63,6 @@ void dae_observe(struct dae_task *task)
 int dae_observe_follow(struct dae_task *task, struct dae_tally *tally)
 {
 	struct dae_followed *followed;
-	struct dae_point *seed = NULL;
 
 	if (tally->fresh)
 		return 0;
@@ -71,12 +70,13 @@ int dae_observe_follow(struct dae_task *task, struct dae_tally *tally)
 	if (IS_ERR(followed))
 		return PTR_ERR(followed);
 	if (task->client) {
-		mutex_lock(&task->client->lock);
-		seed = dae_region_seed(dae_client_region(task->client, tally->region), false);
+		guard(spinlock)(&task->client->advice_lock);
+		dae_policy_add(&task->steering->policy, &followed->learner, tally->facts.phase,
+			       dae_region_seed(dae_client_region(task->client, tally->region)));
+	} else {
+		dae_policy_add(&task->steering->policy, &followed->learner, tally->facts.phase,
+			       NULL);
 	}
-	dae_policy_add(&task->steering->policy, &followed->learner, tally->facts.phase, seed);
-	if (task->client)
-		mutex_unlock(&task->client->lock);
 
 	guard(raw_spinlock_irqsave)(&task->lock);
 	tally->fresh = &followed->fresh;
@@ -116,17 +116,15 @@ void dae_observe_share_model(struct dae_task *task)
 	struct dae_tally *tally;
 
 	dae_observe(task);
-	guard(mutex)(&task->client->lock);
 	dae_for_each_tally(tally, task) {
 		struct dae_region *region = dae_client_region(task->client, tally->region);
 		const struct dae_learner *learner = learner_of(tally);
-		struct dae_point *seed;
 
 		if (!region || !learner ||
-		    learner->curve.points[task->steering->policy.reference].samples < 2)
+		    learner->curve.points[task->steering->policy.reference].samples < 2 ||
+		    dae_client_ensure_seed(task->client, region))
 			continue;
-		seed = dae_region_seed(region, true);
-		if (seed)
-			memcpy(seed, learner->curve.points, sizeof(learner->curve.points));
+		guard(spinlock)(&task->client->advice_lock);
+		memcpy(region->seed, learner->curve.points, sizeof(learner->curve.points));
 	}
 }

@@ -215,23 +215,28 @@ static void answer_tasks(struct question *question)
 	emit(question->answer, &stats);
 }
 
-static void emit_model(struct dae_answer *answer, struct dae_region *region)
+static void emit_model(struct question *question, const struct dae_region *region)
 {
 	const struct dae_machine *machine = &dae_platform.machine;
-	const struct dae_point *seed = dae_region_seed(region, false);
 
-	for (int level = 0; seed && level < machine->nr_levels; level++) {
+	for (int level = 0; level < machine->nr_levels; level++) {
 		struct dae_model_entry entry = {
 			.phase = region->phase,
 			.capacity = dae_platform.capacity[dae_level_class(machine, level)],
 			.khz = machine->levels[level].khz,
-			.samples = seed[level].samples,
-			.unit_ps = seed[level].unit_ps,
 		};
 
+		scoped_guard(spinlock, &question->client->advice_lock) {
+			const struct dae_point *seed = dae_region_seed(region);
+
+			if (!seed)
+				return;
+			entry.samples = seed[level].samples;
+			entry.unit_ps = seed[level].unit_ps;
+		}
 		memcpy(entry.name, region->name, sizeof(entry.name));
 		if (entry.samples)
-			emit(answer, &entry);
+			emit(question->answer, &entry);
 	}
 }
 
@@ -248,9 +253,8 @@ static void answer_model(struct question *question)
 		list_for_each_entry(task, &client->tasks, client_node)
 			scoped_guard(mutex, &task->mutex)
 				dae_observe_share_model(task);
-	guard(mutex)(&client->lock);
-	for (u32 id = 0; id < client->nr_regions; id++)
-		emit_model(question->answer, client->regions[id]);
+	for (u32 id = 0; dae_client_region(client, id); id++)
+		emit_model(question, client->regions[id]);
 }
 
 static void sum_current(struct question *question)

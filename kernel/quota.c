@@ -39,6 +39,12 @@ static unsigned long limit_bytes(void)
 	return min_t(u64, kb << 10, LONG_MAX);
 }
 
+bool dae_may_borrow(const struct dae_loan *loan, size_t bytes)
+{
+	return uid_eq(loan->user, GLOBAL_ROOT_UID) ||
+	       xa_to_value(xa_load(&debts, __kuid_val(loan->user))) + bytes <= limit_bytes();
+}
+
 static int change_debt(kuid_t user, long bytes)
 {
 	unsigned long debt;
@@ -79,6 +85,21 @@ void *dae_borrow_memory(struct dae_loan *loan, size_t bytes)
 	change_debt(loan->user, -real_bytes);
 	loan->bytes -= real_bytes;
 	return ERR_PTR(-ENOMEM);
+}
+
+int dae_loan_pass(struct dae_loan *loan, struct task_struct *p)
+{
+	struct dae_loan passed = dae_loan_to(p);
+	int error;
+
+	if (uid_eq(passed.user, loan->user))
+		return 0;
+	error = dae_borrow(&passed, loan->bytes);
+	if (!error) {
+		dae_repay(loan);
+		*loan = passed;
+	}
+	return error;
 }
 
 void dae_repay(struct dae_loan *loan)

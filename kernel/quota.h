@@ -19,10 +19,14 @@ struct dae_loan {
 
 /* An empty loan to the user that @p works for. */
 struct dae_loan dae_loan_to(struct task_struct *p);
+/* Whether the quota has room just now. */
+bool dae_may_borrow(const struct dae_loan *loan, size_t bytes);
 /* Returns -EDQUOT or -ENOMEM, and then takes nothing. */
 int dae_borrow(struct dae_loan *loan, size_t bytes);
 /* Zeroed memory on @loan, for kvfree(), or an ERR_PTR. It may sleep. */
 void *dae_borrow_memory(struct dae_loan *loan, size_t bytes);
+/* Passes @loan to the user that @p now works for. Fails as dae_borrow() does. */
+int dae_loan_pass(struct dae_loan *loan, struct task_struct *p);
 /* From any context but a hard interrupt. */
 void dae_repay(struct dae_loan *loan);
 

@@ -177,7 +177,7 @@ static u32 read_pin(struct dae_task *task, u32 region)
 	struct cpumask *wanted = &task->steering->placement.wanted;
 	const struct dae_pin *pin;
 
-	guard(mutex)(&task->client->lock);
+	guard(spinlock)(&task->client->advice_lock);
 	pin = dae_client_region(task->client, region)->pin;
 	cpumask_copy(wanted, cpu_possible_mask);
 	if (pin && pin->has_cpus)

@@ -21,6 +21,7 @@ static struct kthread_worker *worker;
 static LLIST_HEAD(urgent_kicks);
 static LLIST_HEAD(routine_kicks);
 static LLIST_HEAD(retried_kicks);
+static LLIST_HEAD(departures);
 
 static void free_after_rcu(struct rcu_head *rcu)
 {
@@ -74,8 +75,7 @@ struct dae_task *dae_task_ensure(struct task_struct *p, gfp_t gfp)
 	scoped_guard(spinlock, &dae_registry_lock) {
 		task = dae_task_find(p);
 		if (!task) {
-			hlist_add_head_rcu(&fresh->node,
-					   &dae_tasks[hash_ptr(p, DAE_TASK_HASH_BITS)]);
+			hlist_add_head_rcu(&fresh->node, &dae_tasks[dae_task_hash(p)]);
 			nr_tasks++;
 		}
 	}
@@ -113,7 +113,7 @@ void dae_task_drop_if_unused(struct dae_task *task)
 			if (!list_empty(&task->members))
 				return;
 			hash_del_rcu(&task->node);
-			task->removed = true;
+			WRITE_ONCE(task->removed, true);
 			nr_tasks--;
 		}
 	}
@@ -135,37 +135,39 @@ static bool is_departing(const struct dae_task *task)
 static void retry_kicks(struct work_struct *work);
 static DECLARE_DELAYED_WORK(retry_work, retry_kicks);
 
-/* Returns false if the task is busy. It may be so for long, if its owner starves it. */
-static bool attend_to(struct dae_task *task, bool urgent)
+/* A kick from here on queues it again. */
+static void mark_dequeued(struct dae_task *task)
 {
-	if (!is_departing(task)) {
-		if (!mutex_trylock(&task->mutex))
-			return false;
-		dae_steer_afresh(task);
-		mutex_unlock(&task->mutex);
-	} else if (urgent) {
-		/* That needs dae_mutex, which a large query may hold for long. */
+	clear_bit_unlock(DAE_TASK_QUEUED, &task->flags);
+	smp_mb__after_atomic();
+}
+
+/* Returns false if the task is busy. It may be so for long, if its owner starves it. */
+static bool attend_to(struct dae_task *task)
+{
+	if (READ_ONCE(task->removed))
+		return true;
+	if (is_departing(task)) {
 		dae_task_kick(task);
-	} else {
-		guard(mutex)(&dae_mutex);
-		if (!task->removed)
-			dae_task_depart(task);
+		return true;
 	}
+	if (!mutex_trylock(&task->mutex))
+		return false;
+	dae_steer_afresh(task);
+	mutex_unlock(&task->mutex);
 	return true;
 }
 
-static void attend_to_all(struct llist_head *list, bool urgent)
+static void attend_to_all(struct llist_head *list)
 {
 	struct dae_task *task, *next;
 
 	llist_for_each_entry_safe(task, next, llist_del_all(list), queued) {
 		bool done;
 
-		clear_bit_unlock(DAE_TASK_QUEUED, &task->flags);
-		/* A kick from here on queues it again. */
-		smp_mb__after_atomic();
+		mark_dequeued(task);
 		percpu_down_read(&dae_world);
-		done = attend_to(task, urgent);
+		done = attend_to(task);
 		percpu_up_read(&dae_world);
 		if (done || test_and_set_bit(DAE_TASK_QUEUED, &task->flags)) {
 			dae_task_put(task);
@@ -177,21 +179,42 @@ static void attend_to_all(struct llist_head *list, bool urgent)
 	}
 }
 
+/* All in one turn at dae_mutex: between large queries, one at a time would never catch up. */
+static void see_off(struct work_struct *work)
+{
+	struct dae_task *task, *next;
+
+	percpu_down_read(&dae_world);
+	mutex_lock(&dae_mutex);
+	llist_for_each_entry_safe(task, next, llist_del_all(&departures), queued) {
+		mark_dequeued(task);
+		if (!task->removed && is_departing(task))
+			dae_task_depart(task);
+		else if (!task->removed)
+			dae_task_kick(task);
+		dae_task_put(task);
+		cond_resched();
+	}
+	mutex_unlock(&dae_mutex);
+	percpu_up_read(&dae_world);
+}
+
 static void retry_kicks(struct work_struct *work)
 {
-	attend_to_all(&retried_kicks, false);
+	attend_to_all(&retried_kicks);
 }
 
 static void attend_to_routine(struct work_struct *work)
 {
-	attend_to_all(&routine_kicks, false);
+	attend_to_all(&routine_kicks);
 }
 
 static void attend_to_urgent(struct kthread_work *work)
 {
-	attend_to_all(&urgent_kicks, true);
+	attend_to_all(&urgent_kicks);
 }
 
+static DECLARE_WORK(departure_work, see_off);
 static DECLARE_WORK(routine_work, attend_to_routine);
 static DEFINE_KTHREAD_WORK(urgent_work, attend_to_urgent);
 
@@ -201,19 +224,26 @@ static void wake_workers(struct irq_work *work)
 		kthread_queue_work(worker, &urgent_work);
 	if (!llist_empty(&routine_kicks))
 		queue_work(system_highpri_wq, &routine_work);
+	if (!llist_empty(&departures))
+		queue_work(system_highpri_wq, &departure_work);
 }
 
 static struct irq_work wake = IRQ_WORK_INIT_HARD(wake_workers);
 
+static struct llist_head *list_for(const struct dae_task *task)
+{
+	if (is_departing(task))
+		return &departures;
+	/* A real-time thread sends schedutil to top speed, unless we hold the clocks. */
+	return READ_ONCE(task->orders.claim_khz[0]) == DAE_CPU_NEIGHBOUR ? &routine_kicks :
+									   &urgent_kicks;
+}
+
 void dae_task_kick(struct dae_task *task)
 {
-	/* A real-time thread sends schedutil to top speed, unless we hold the clocks. */
-	bool urgent = !is_departing(task) &&
-		      READ_ONCE(task->orders.claim_khz[0]) != DAE_CPU_NEIGHBOUR;
-
 	if (test_and_set_bit(DAE_TASK_QUEUED, &task->flags) || !refcount_inc_not_zero(&task->refs))
 		return;
-	llist_add(&task->queued, urgent ? &urgent_kicks : &routine_kicks);
+	llist_add(&task->queued, list_for(task));
 	irq_work_queue(&wake);
 }
 
@@ -252,6 +282,7 @@ void dae_tasks_exit(void)
 		irq_work_sync(&wake);
 		kthread_flush_worker(worker);
 		flush_work(&routine_work);
+		flush_work(&departure_work);
 		flush_delayed_work(&retry_work);
 	}
 	kthread_destroy_worker(worker);

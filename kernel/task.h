@@ -97,7 +97,7 @@ struct dae_absence {
  * @settings: those in force.
  * @steering: its policy, from the first time that it is in a phase.
  * @frames: its own, from the first.
- * @loan: for those and its tallies. The rest is small beside the thread's own stack.
+ * @loan: for those and its tallies. Its scopes pay for the rest: see struct dae_member.
  * @syncs: tags that entered the kernel.
  * @moves: between classes.
  */
@@ -139,12 +139,17 @@ extern struct hlist_head dae_tasks[1 << DAE_TASK_HASH_BITS];
 #define dae_for_each_task(bucket, task, next) \
 	hash_for_each_safe(dae_tasks, bucket, next, task, node)
 
+static inline u32 dae_task_hash(const struct task_struct *p)
+{
+	return hash_ptr(p, DAE_TASK_HASH_BITS);
+}
+
 /* Under RCU, with preemption off, or with dae_mutex. */
 static inline struct dae_task *dae_task_find(const struct task_struct *p)
 {
 	struct dae_task *task;
 
-	hlist_for_each_entry_rcu_notrace(task, &dae_tasks[hash_ptr(p, DAE_TASK_HASH_BITS)], node)
+	hlist_for_each_entry_rcu_notrace(task, &dae_tasks[dae_task_hash(p)], node)
 		if (task->p == p)
 			return task;
 	return NULL;

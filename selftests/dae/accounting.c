@@ -2,6 +2,10 @@
 /* Time and energy by phase, region, thread and scope. */
 #include <sys/prctl.h>
 
+#include <sys/syscall.h>
+
+#include <linux/io_uring.h>
+
 #include "helpers.h"
 
 /* Unlike work(), the same length at any core and frequency. */
@@ -275,4 +279,17 @@ TEST(a_thread_is_in_a_limited_number_of_scopes)
 		opened++;
 	CHECK_EQ(scope, -EMLINK);
 	CHECK_GE(opened, 8);
+}
+
+TEST(a_worker_of_io_uring_joins_the_scope)
+{
+	struct io_uring_params params = { .flags = IORING_SETUP_SQPOLL };
+	struct dae_task_stats tasks[2];
+	int scope;
+
+	require_machine();
+	scope = dae_scope_open(DAE_SCOPE_PROCESS, 0);
+	if (syscall(SYS_io_uring_setup, 1, &params) < 0)
+		test_skip("no io_uring");
+	CHECK_EQ(dae_query(scope, DAE_QUERY_TASKS, tasks, sizeof(*tasks), 2), 2);
 }

@@ -125,6 +125,41 @@ TEST(children_and_threads_get_the_users_mask)
 	}
 }
 
+static void steer_the_parent_on_and_off(void)
+{
+	for (int turn = 0; turn < 50; turn++) {
+		int scope = dae_scope_open(DAE_SCOPE_THREAD, getppid());
+
+		CHECK_EQ(dae_scope_prctl(scope, DAE_PR_SET_STRICT, 1), 0);
+		CHECK_EQ(dae_scope_prctl(scope, DAE_PR_SET_PHASE, DAE_ACCESS), DAE_NONE);
+		sleep_ns(turn % 7 * 300 * US);
+		close(scope);
+		sleep_ns(MS);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+/* With many pages to map, a fork copies the mask long before it ends. */
+TEST(a_child_gets_the_users_mask_if_steering_ends_during_the_fork)
+{
+	size_t size = 32 << 20;
+	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pid_t steerer;
+	int status;
+
+	require_machine();
+	require_classes();
+	CHECK(pages != MAP_FAILED);
+	madvise(pages, size, MADV_NOHUGEPAGE);
+	memset(pages, 1, size);
+	steerer = fork();
+	if (!steerer)
+		steer_the_parent_on_and_off();
+	while (!waitpid(steerer, &status, WNOHANG))
+		in_child(has_the_whole_machine);
+	CHECK_EQ(status, 0);
+}
+
 TEST(a_new_program_gets_the_users_mask)
 {
 	int started[2];

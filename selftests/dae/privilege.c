@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What a user without privilege may see and change. */
+#include <signal.h>
 #include <sys/mount.h>
 
 #include "helpers.h"
@@ -78,6 +79,23 @@ TEST(a_user_namespace_gives_no_reach_outside_it)
 {
 	require_machine();
 	in_child(cannot_reach_its_parent);
+}
+
+TEST(a_saved_group_puts_a_task_out_of_reach)
+{
+	pid_t child;
+
+	require_machine();
+	require_root();
+	child = fork();
+	if (!child) {
+		CHECK(!setresgid(NOBODY, NOBODY, 0) && !setresuid(NOBODY, NOBODY, NOBODY));
+		raise(SIGSTOP);
+		_exit(EXIT_SUCCESS);
+	}
+	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
+	roots_process = child;
+	in_child_of_nobody(is_refused);
 }
 
 static void runs_without_the_device(void)

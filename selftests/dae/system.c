@@ -137,14 +137,55 @@ TEST(a_users_mask_outlives_the_cpus_that_dae_chose_from_it)
 	workers_stop(worker, 1);
 }
 
-TIMED_TEST(suspend_is_not_charged)
+static void *pin_and_wait(void *barrier)
+{
+	cpu_set_t first = only_cpu(nth_cpu(&machine.classes[machine.biggest], 0));
+
+	CHECK_EQ(dae_pin(DAE_EXECUTE, sizeof(first), &first, 0), 0);
+	CHECK_GE(dae_tag(DAE_EXECUTE), 0);
+	pthread_barrier_wait(barrier);
+	pthread_barrier_wait(barrier);
+	CHECK_GE(dae_tag(DAE_NONE), 0);
+	CHECK(real_mask_is(gettid(), &machine.classes[machine.biggest]));
+	return NULL;
+}
+
+/* As in a suspend, the CPUs go from the last to the first while the thread sleeps. */
+TEST(a_users_mask_outlives_all_its_cpus)
+{
+	const cpu_set_t *big;
+	pthread_barrier_t barrier;
+	pthread_t thread;
+
+	test_require_opt_in("hotplug");
+	require_root();
+	require_strict_classes();
+	big = &machine.classes[machine.biggest];
+	pthread_barrier_init(&barrier, NULL, 2);
+	CHECK(!sched_setaffinity(0, sizeof(*big), big));
+	CHECK(!pthread_create(&thread, NULL, pin_and_wait, &barrier));
+	CHECK(!sched_setaffinity(0, sizeof(machine.all), &machine.all));
+	pthread_barrier_wait(&barrier);
+	sleep_ns(patience_ns(20 * MS));
+	for (int i = CPU_COUNT(big) - 1; i >= -1; i--) {
+		cpu_set_t cpu = only_cpu(i < 0 ? nth_cpu(&machine.classes[0], 1) : nth_cpu(big, i));
+
+		CHECK(set_online(&cpu, "0"));
+		sleep_ns(20 * MS);
+	}
+	CHECK(set_online(&machine.all, "1"));
+	pthread_barrier_wait(&barrier);
+	CHECK(!pthread_join(thread, NULL));
+}
+
+static void check_suspend_is_not_charged(const char *depth)
 {
 	struct dae_totals before, after;
 	int64_t began_ns;
 
 	start_tagged_worker("suspend");
 	if (!change_file("1", "/sys/module/suspend/parameters/pm_test_delay") ||
-	    !change_file("freezer", "/sys/power/pm_test"))
+	    !change_file(depth, "/sys/power/pm_test"))
 		test_skip("the kernel cannot test suspend");
 	before = totals_of(scope);
 	began_ns = now_ns();
@@ -156,6 +197,16 @@ TIMED_TEST(suspend_is_not_charged)
 	CHECK_LE(missing_ns() - uncharged_ns, 100 * MS);
 	uncharged_ns = missing_ns();
 	check_carries_on();
+}
+
+TIMED_TEST(suspend_is_not_charged)
+{
+	check_suspend_is_not_charged("freezer");
+}
+
+TIMED_TEST(suspend_of_devices_and_cpufreq_is_not_charged)
+{
+	check_suspend_is_not_charged("devices");
 }
 
 TEST(the_cpufreq_driver_goes_and_comes_back)

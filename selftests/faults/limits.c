@@ -80,6 +80,37 @@ TEST(threads_stop_at_the_quota_and_give_it_back)
 	in_child_of_nobody(tags_threads_until_refused);
 }
 
+static void *only_wait(void *unused)
+{
+	pthread_rwlock_rdlock(&may_end);
+	return unused;
+}
+
+static void fills_a_scope_with_threads(void)
+{
+	int scope = dae_scope_open(DAE_SCOPE_PROCESS, 0), fit = devices_that_fit(), count = 0;
+	pthread_t threads[QUOTA_KB / 2];
+	pthread_attr_t small_stack;
+
+	pthread_attr_init(&small_stack);
+	pthread_attr_setstacksize(&small_stack, PTHREAD_STACK_MIN);
+	pthread_rwlock_wrlock(&may_end);
+	while (count < QUOTA_KB / 2)
+		CHECK(!pthread_create(&threads[count++], &small_stack, only_wait, NULL));
+	CHECK_EQ(dae_scope_open(DAE_SCOPE_PROCESS, 0), -EDQUOT);
+	pthread_rwlock_unlock(&may_end);
+	while (count--)
+		CHECK(!pthread_join(threads[count], NULL));
+	CHECK_SOON(devices_that_fit() >= fit, 5000 * MS);
+	CHECK_GE(totals_of(scope).lost_tasks, 1);
+}
+
+TEST(a_scopes_members_stop_at_the_quota_and_give_it_back)
+{
+	set_small_quota();
+	in_child_of_nobody(fills_a_scope_with_threads);
+}
+
 static int enter_new_region(void)
 {
 	static int number;

@@ -332,7 +332,7 @@ struct dae_cpu_info {
 /* Energy in all that follows is meaningless if the source is DAE_SOURCE_RELATIVE. */
 struct dae_totals {
 	__u32 source;		/* enum dae_source */
-	__u32 lost_tasks;	/* members not counted for lack of memory */
+	__u32 lost_tasks;	/* members not counted for lack of memory or quota */
 	__u64 elapsed_ns;	/* since the scope was opened, or the first tag */
 	__u64 time_ns[DAE_NR_PHASES];
 	__u64 energy_nj[DAE_NR_PHASES];
