@@ -9,22 +9,23 @@
 #define BALANCE_JIFFIES		4
 #define SPREAD_JIFFIES		16
 
-/* A CPU that cannot serve its queue, being offline or taken. Set by the sweeper. */
+/* A CPU that cannot serve its queues, being offline or taken, and which one. Set by the sweeper. */
 static s32 stranded_cpu = NO_CPU;
+static u64 stranded_dsq;
 
 /* From ops.dispatch() on @thief. */
-__noinline bool steal_from(s32 victim, s32 thief)
+__noinline bool steal_from(u64 dsq, s32 thief)
 {
-	bool any_class = victim == stranded_cpu, stolen = false;
+	bool any_class = stranded_cpu != NO_CPU && dsq == stranded_dsq, stolen = false;
 	u32 class_id = cpu_state(thief)->class_id;
 	struct bpf_iter_scx_dsq it;
 
-	bpf_iter_scx_dsq_new(&it, queue_dsq(cpu_state(victim)), 0);
+	bpf_iter_scx_dsq_new(&it, dsq, 0);
 	for (u32 i = 0; i < MAX_TASKS_SCANNED && !stolen; i++) {
 		struct task_struct *p = bpf_iter_scx_dsq_next(&it);
 		struct task_state *task;
 
-		if (!p)
+		if (!p || (is_throttled_dsq(dsq) && p->scx.dsq_vtime > bpf_ktime_get_ns()))
 			break;
 		/* If either changes from here on, the task is queued anew and the move fails. */
 		if (p->migration_disabled || !bpf_cpumask_test_cpu(thief, &p->cpus_mask))
@@ -48,7 +49,7 @@ __noinline bool steal_in_mask(u32 mask_id, s32 thief)
 
 		if (victim < 0 || victim == first)
 			break;
-		if (victim != thief && steal_from(victim, thief))
+		if (victim != thief && steal_from(queue_dsq(cpu_state(victim)), thief))
 			return true;
 		if (!i)
 			first = victim;
@@ -70,7 +71,7 @@ static __always_inline bool tasks_stranded(void)
 {
 	s32 cpu = stranded_cpu;
 
-	return cpu != NO_CPU && cpu_state(cpu)->nr_movable;
+	return cpu != NO_CPU && (cpu_state(cpu)->nr_movable || is_throttled_dsq(stranded_dsq));
 }
 
 /* From a CPU that is going idle. The task finds it when its slice is cut short. */
@@ -167,6 +168,27 @@ __noinline int wake_thief(u32 class_id)
 	cpu = scx_bpf_pick_idle_cpu(readable(near), 0);
 	if (cpu < 0)
 		cpu = scx_bpf_pick_idle_cpu(readable(all), 0);
+	if (cpu >= 0)
+		scx_bpf_kick_cpu(cpu, 0);
+	return 0;
+}
+
+/* Wakes an idle CPU for a task in @dsq that the one from wake_thief() might not suit. */
+__noinline int wake_allowed_thief(u64 dsq)
+{
+	struct bpf_iter_scx_dsq it;
+	s32 cpu = NO_CPU;
+
+	bpf_iter_scx_dsq_new(&it, dsq, 0);
+	for (u32 i = 0; i < MAX_TASKS_SCANNED && cpu < 0; i++) {
+		struct task_struct *p = bpf_iter_scx_dsq_next(&it);
+
+		if (!p)
+			break;
+		if (restricted(p))
+			cpu = scx_bpf_pick_idle_cpu(&p->cpus_mask, 0);
+	}
+	bpf_iter_scx_dsq_destroy(&it);
 	if (cpu >= 0)
 		scx_bpf_kick_cpu(cpu, 0);
 	return 0;

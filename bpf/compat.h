@@ -88,6 +88,19 @@ struct task_struct {
 	unsigned short migration_disabled;
 } __relocated;
 
+struct rt_rq {
+	int rt_queued;
+} __relocated;
+
+struct dl_rq {
+	unsigned int dl_nr_running;
+} __relocated;
+
+struct rq {
+	struct rt_rq rt;
+	struct dl_rq dl;
+} __relocated;
+
 struct scx_init_task_args {
 	bool fork;
 } __relocated;
@@ -196,6 +209,10 @@ bool scx_bpf_dsq_move_to_local(u64 dsq) __ksym __weak;
 bool scx_bpf_dsq_move(struct bpf_iter_scx_dsq *it, struct task_struct *p, u64 dsq,
 		      u64 flags) __ksym __weak;
 
+/* Linux 6.18 replaced the first with the second. */
+struct rq *scx_bpf_cpu_rq(s32 cpu) __ksym __weak;
+struct rq *scx_bpf_locked_rq(void) __ksym __weak;
+
 /* Linux 6.19. */
 struct scx_bpf_dsq_insert_vtime_args {
 	u64 dsq_id;
@@ -280,6 +297,17 @@ static __always_inline void set_slice(struct task_struct *p, u64 slice_ns)
 		scx_bpf_task_set_slice(p, slice_ns);
 	else
 		p->scx.slice = slice_ns;
+}
+
+/*
+ * Older kernels call ops.dispatch() before they pick a real-time task. Newer ones may
+ * call it in order to take time from one, so there the answer has to be no.
+ */
+static __always_inline bool real_time_task_is_next(s32 cpu)
+{
+	struct rq *rq = scx_bpf_locked_rq ? NULL : scx_bpf_cpu_rq(cpu);
+
+	return rq && (rq->rt.rt_queued || rq->dl.dl_nr_running);
 }
 
 /* Entering a BPF program disables migration, except on some kernels from 6.18. */

@@ -23,6 +23,17 @@ static __always_inline u64 queue_dsq(const struct cpu_state *cpu)
 	return cpu->id;
 }
 
+/* See quota.h. Its keys are the times at which the tasks may run again. */
+static __always_inline u64 throttled_dsq(const struct cpu_state *cpu)
+{
+	return SCHED_MAX_CPUS + cpu->id;
+}
+
+static __always_inline bool is_throttled_dsq(u64 dsq)
+{
+	return dsq >= SCHED_MAX_CPUS;
+}
+
 static __always_inline bool vtime_before(u64 a, u64 b)
 {
 	return (s64)(a - b) < 0;
@@ -44,6 +55,22 @@ static __always_inline void vtime_join(struct task_state *task, const struct cpu
 	task->vtime = vtime_later(task->vtime, vclock - SLEEP_CREDIT_NS);
 }
 
+/*
+ * Weights differ by up to 10,000 times, which could mean a wait of a minute.
+ * So the clock is pushed past whatever was queued one period ago.
+ */
+static void queue_age(struct cpu_state *cpu)
+{
+	u64 now_ns = bpf_ktime_get_ns();
+
+	if (now_ns - cpu->aged_ns < AGEING_NS)
+		return;
+	cpu->aged_ns = now_ns;
+	if (vtime_before(cpu->vclock, cpu->overdue_vtime))
+		cpu->vclock = cpu->overdue_vtime + SLEEP_CREDIT_NS + 1;
+	cpu->overdue_vtime = cpu->latest_vtime;
+}
+
 /* The task is on the CPU, as the one with the lowest virtual time. */
 static __always_inline void queue_serve(struct cpu_state *cpu, struct task_state *task)
 {
@@ -57,6 +84,9 @@ static __always_inline void queue_serve(struct cpu_state *cpu, struct task_state
 		cpu->vclock = vtime_later(cpu->vclock, task->vtime);
 	}
 	cpu->running_vtime = task->vtime;
+	/* Tasks that block early never reach the end of a slice. */
+	if (cpu->waiting_weight)
+		queue_age(cpu);
 }
 
 /*
@@ -123,22 +153,6 @@ static void queue_wake(struct cpu_state *cpu, struct task_struct *p, struct task
 	} else {
 		queue_add(cpu, p, task);
 	}
-}
-
-/*
- * Weights differ by up to 10,000 times, which could mean a wait of a minute.
- * So the clock is pushed past whatever was queued one period ago.
- */
-static void queue_age(struct cpu_state *cpu)
-{
-	u64 now_ns = bpf_ktime_get_ns();
-
-	if (now_ns - cpu->aged_ns < AGEING_NS)
-		return;
-	cpu->aged_ns = now_ns;
-	if (vtime_before(cpu->vclock, cpu->overdue_vtime))
-		cpu->vclock = cpu->overdue_vtime + SLEEP_CREDIT_NS + 1;
-	cpu->overdue_vtime = cpu->latest_vtime;
 }
 
 /* At the end of a slice: is it another task's turn? */

@@ -24,11 +24,6 @@ struct {
 	__type(value, u64);
 } spent_until SEC(".maps");
 
-static __always_inline u64 throttled_dsq(const struct cpu_state *cpu)
-{
-	return SCHED_MAX_CPUS + cpu->id;
-}
-
 /* Returns when the group may run again, or zero if it need not wait. */
 __noinline u64 group_spend(u64 group, u64 ran_ns, u64 quota_ns, u64 period_ns)
 {

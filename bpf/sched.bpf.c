@@ -54,7 +54,7 @@ s32 BPF_PROG(dae_select_cpu, struct task_struct *p, s32 prev_cpu, u64 wake_flags
 
 /* Returns the CPU whose queue the task should join, or NO_CPU if it has found an idle one. */
 static __always_inline s32 place(struct cpu_state *cpu, struct task_struct *p,
-				 struct task_state *task, bool switching)
+				 struct task_state *task, bool switching, bool waking)
 {
 	bool wrong_class;
 	s32 to;
@@ -76,6 +76,9 @@ static __always_inline s32 place(struct cpu_state *cpu, struct task_struct *p,
 			take_usage_along(cpu, task);
 		else if (switching)
 			scx_bpf_kick_cpu(to, 0);
+		/* Its CPU may be in mid-dispatch, where Linux 6.12 warns of a move from outside. */
+		if (to != cpu->id && !switching && !waking)
+			return to;
 		dsq_insert(p, DSQ_LOCAL_ON | to, SLICE_NS, 0);
 		return NO_CPU;
 	}
@@ -110,7 +113,7 @@ void BPF_PROG(dae_enqueue, struct task_struct *p, u64 enq_flags)
 		quota_hold(cpu, p, task);
 		return;
 	}
-	to = place(cpu, p, task, switching);
+	to = place(cpu, p, task, switching, enq_flags & ENQ_WAKEUP);
 	if (to == NO_CPU)
 		return;
 	if (to == cpu->id && enq_flags & ENQ_WAKEUP)
@@ -180,7 +183,13 @@ void BPF_PROG(dae_dispatch, s32 id, struct task_struct *prev)
 	cpu->next_chosen = false;
 	cpu->shared = false;
 	cpu->lock_dropped = false;
-	if (quota_release(cpu) || (tasks_stranded() && steal_from(stranded_cpu, id)) ||
+	/* What this CPU fetched now would wait where no other can take it. */
+	if ((cpu->waiting_weight || cpu->release_ns || (!runnable && !mask_empty(MASK_CROWDED))) &&
+	    real_time_task_is_next(id)) {
+		sweep_soon();
+		return;
+	}
+	if (quota_release(cpu) || (tasks_stranded() && steal_from(stranded_dsq, id)) ||
 	    run_own(cpu) || (runnable && keep_busy(cpu, prev)))
 		return;
 	/* A failed theft drops the lock too, and a task may wake here meanwhile. */
@@ -361,6 +370,7 @@ void BPF_PROG(dae_cpu_online, s32 cpu)
 SEC("struct_ops/dae_cpu_offline")
 void BPF_PROG(dae_cpu_offline, s32 cpu)
 {
+	unplug_sweeps = UNPLUG_SWEEPS;
 	set_online(cpu, false);
 }
 

@@ -10,6 +10,7 @@
 
 #define SWEEP_NS		(8 * NSEC_PER_MSEC)
 #define MAX_STARVED_SWEEPS	(2000 * NSEC_PER_MSEC / SWEEP_NS)
+#define UNPLUG_SWEEPS		8
 
 struct sweeper {
 	struct bpf_timer timer;
@@ -24,6 +25,11 @@ struct {
 
 static u32 sweep_armed;
 static bool sweep_ended;
+/*
+ * What is sent to a CPU as it goes down lands in the kernel's global queue, unannounced.
+ * So for a while afterwards, every CPU is made to look there.
+ */
+static u32 unplug_sweeps;
 
 static struct bpf_timer *sweep_timer(void)
 {
@@ -61,12 +67,13 @@ static bool cpu_idle(s32 id)
  * On most kernels, only the fair class can take time from a real-time task.
  * The kernel's watchdog would hand over to it too, but after half a minute.
  */
-static void watch_for_starvation(struct cpu_state *cpu)
+static void watch_for_starvation(struct cpu_state *cpu, bool any_due)
 {
 	char message[] = "a real-time task starves the tasks bound to CPU %d";
 	u64 id = cpu->id;
 
-	if (!cpu->taken || !(cpu->waiting_weight || scx_bpf_dsq_nr_queued(DSQ_LOCAL_ON | id))) {
+	if (!cpu->taken ||
+	    !(cpu->waiting_weight || any_due || scx_bpf_dsq_nr_queued(DSQ_LOCAL_ON | id))) {
 		cpu->starved_sweeps = 0;
 		return;
 	}
@@ -75,33 +82,56 @@ static void watch_for_starvation(struct cpu_state *cpu)
 	sweep_soon();
 }
 
+/* Whether a throttled task's wait is over. A CPU that does not dispatch has a stale release_ns. */
+__noinline bool any_release_due(s32 id)
+{
+	struct cpu_state *cpu = cpu_state(id);
+	u64 release_ns = cpu->release_ns ? dsq_first_key(throttled_dsq(cpu)) : 0;
+
+	return release_ns && release_ns <= bpf_ktime_get_ns();
+}
+
+/* Busy CPUs come for the tasks at their next tick. */
+static void call_for_rescue(struct cpu_state *cpu, bool any_due)
+{
+	static bool queue_went_last;
+
+	if (stranded_cpu != NO_CPU || !(cpu->nr_movable || any_due))
+		return;
+	queue_went_last = cpu->nr_movable && !(any_due && queue_went_last);
+	stranded_dsq = queue_went_last ? queue_dsq(cpu) : throttled_dsq(cpu);
+	stranded_cpu = cpu->id;
+	wake_thief(cpu->class_id);
+	wake_allowed_thief(stranded_dsq);
+}
+
 static long sweep_cpu(u32 index, s32 *first)
 {
 	struct cpu_state *cpu = cpu_state((*first + index) % nr_cpu_ids);
-	bool active = cpu->ran || cpu->busy;
+	bool active = cpu->ran || cpu->busy, any_due;
 
 	cpu->ran = false;
 	if (cpu->waiting_weight || (cpu->online && (cpu->idle_requests || cpu->release_ns)))
 		sweep_soon();
-	if (cpu->online && cpu->release_ns && cpu->release_ns <= bpf_ktime_get_ns())
+	if (cpu->online &&
+	    (unplug_sweeps || (cpu->release_ns && cpu->release_ns <= bpf_ktime_get_ns())))
 		scx_bpf_kick_cpu(cpu->id, KICK_PREEMPT);
 	if (active) {
 		cpu->starved_sweeps = 0;
 		return 0;
 	}
 
+	any_due = any_release_due(cpu->id);
 	if (cpu->online) {
 		cpu->quiet = cpu_idle(cpu->id);
 		cpu->taken = !cpu->quiet;
 		/* The kick also frees a CPU that was claimed for a task which never came. */
 		if (cpu->taken || cpu->idle_requests || cpu->waiting_weight)
 			scx_bpf_kick_cpu(cpu->id, 0);
-		watch_for_starvation(cpu);
+		watch_for_starvation(cpu, any_due);
 	}
-	if (cpu->nr_movable && (cpu->taken || !cpu->online) && stranded_cpu == NO_CPU) {
-		stranded_cpu = cpu->id;
-		wake_thief(cpu->class_id);
-	}
+	if (cpu->taken || !cpu->online)
+		call_for_rescue(cpu, any_due);
 	return 0;
 }
 
@@ -115,6 +145,8 @@ static int sweep(void *map, u32 *key, struct sweeper *value)
 	__sync_lock_test_and_set(&sweep_armed, 0);
 	stranded_cpu = NO_CPU;
 	bpf_loop(nr_cpu_ids, sweep_cpu, &first, 0);
+	if ((unplug_sweeps && --unplug_sweeps) || stranded_cpu != NO_CPU)
+		sweep_soon();
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,6 +67,36 @@ TIMED_TEST(the_lightest_task_does_not_starve)
 	CHECK_GE(shares[0], 2);
 	CHECK_LE(shares[0], 30);
 	CHECK_LE(hogs[0].longest_gap_ns, 1000 * MS);
+}
+
+static void pass_a_byte_for_ever(int from, int to, const cpu_set_t *cpus)
+{
+	char byte = 0;
+
+	CHECK(!sched_setaffinity(0, sizeof(*cpus), cpus) && !setpriority(PRIO_PROCESS, 0, -20));
+	while (read(from, &byte, 1) == 1) {
+		work(500 * US);
+		CHECK_EQ(write(to, &byte, 1), 1);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+TIMED_TEST(the_lightest_task_gets_past_tasks_that_block_early)
+{
+	struct worker hog = { .nice = 19 };
+	int pipes[2][2];
+
+	use_scheduler();
+	hog.cpus = one_big_cpu(0);
+	CHECK(!pipe(pipes[0]) && !pipe(pipes[1]));
+	for (int i = 0; i < 2; i++)
+		if (!fork())
+			pass_a_byte_for_ever(pipes[i][0], pipes[!i][1], &hog.cpus);
+	workers_start(&hog, 1);
+	CHECK_EQ(write(pipes[0][1], "", 1), 1);
+	sleep_ns(1000 * MS);
+	workers_reset(&hog, 1);
+	CHECK_SOON(hog.bursts, 1000 * MS);
 }
 
 TIMED_TEST(sleeping_earns_no_more_than_a_slice)
@@ -190,6 +221,54 @@ TIMED_TEST(a_crowd_beyond_its_quota_starves_nobody)
 	workers_start(&bystander, 1);
 	sleep_ns(4000 * MS);
 	CHECK_GE(total_share(&bystander, 1, 1000 * MS), 250);
+}
+
+/* The caller takes the worker's CPU in real time. Returns how long the worker ran meanwhile. */
+static int64_t ran_beside_intruder_ns(struct worker *worker, int64_t ns)
+{
+	cpu_set_t cpu = only_cpu(worker->cpu);
+	int64_t before_ns;
+
+	CHECK(!sched_setaffinity(0, sizeof(cpu), &cpu));
+	before_ns = worker_cpu_ns(worker);
+	for (int64_t end_ns = now_ns() + ns; now_ns() < end_ns;)
+		work(MS);
+	return worker_cpu_ns(worker) - before_ns;
+}
+
+static void become_real_time(void)
+{
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+}
+
+TIMED_TEST(a_throttled_task_leaves_a_real_time_hog)
+{
+	struct worker throttled = { };
+
+	test_require_opt_in("disruption");
+	use_scheduler();
+	enter_limited_cgroup("5000 50000");
+	workers_start(&throttled, 1);
+	become_real_time();
+	for (int round = 0; round < 5; round++) {
+		sleep_ns(110 * MS);
+		CHECK_GE(ran_beside_intruder_ns(&throttled, 200 * MS), 8 * MS);
+	}
+}
+
+TIMED_TEST(a_task_leaves_a_real_time_hog_for_the_one_cpu_that_it_may_use)
+{
+	struct worker hog = { };
+
+	test_require_opt_in("disruption");
+	use_scheduler();
+	require_classes();
+	hog.cpus = one_big_cpu(0);
+	CPU_SET(nth_cpu(&machine.classes[0], CPU_COUNT(&machine.classes[0]) - 1), &hog.cpus);
+	workers_start(&hog, 1);
+	become_real_time();
+	sleep_ns(200 * MS);
+	CHECK_GE(ran_beside_intruder_ns(&hog, 100 * MS), 60 * MS);
 }
 
 TIMED_TEST(a_cpu_quota_holds)

@@ -74,6 +74,7 @@ TEST(policy_and_nice_storm)
 	struct worker *crowd;
 	int count;
 
+	test_require_opt_in("disruption");
 	use_scheduler();
 	crowd = start_crowd(&count);
 	CHECK(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 2 }));
@@ -162,12 +163,14 @@ static void check_escape_from_real_time_hog(int nr_hogs)
 
 TEST(tasks_leave_a_real_time_hog_for_an_idle_cpu)
 {
+	test_require_opt_in("disruption");
 	use_scheduler();
 	check_escape_from_real_time_hog(1);
 }
 
 TEST(tasks_leave_a_real_time_hog_for_a_busy_cpu)
 {
+	test_require_opt_in("disruption");
 	use_scheduler();
 	check_escape_from_real_time_hog(machine.nr_cpus);
 }

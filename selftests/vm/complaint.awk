@@ -5,7 +5,7 @@
 function is_known(text) {
 	if (text !~ /Sched_ext: / || text ~ /\[dae\]/)
 		return 0
-	return text ~ /running_bw > old.*dl_server_stop\+.*sched_cpu_dying\+/ ||
+	return text ~ /task_non_contending\+.*dl_server_stop\+.*sched_cpu_dying\+/ ||
 	       text ~ /rq->balance_callback && rq->balance_callback != /
 }
 
