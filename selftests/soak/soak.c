@@ -14,8 +14,6 @@
 #define SHOW_COMPLAINTS	\
 	"while read -r l; do case $l in *running|*stopped:*) ;; *) echo \"# $l\"; esac; done"
 
-static int scheduler_rounds;
-
 static long setting(const char *name, long usual)
 {
 	const char *text = getenv(name);
@@ -78,8 +76,8 @@ static void run_round(int round, int64_t length_ns, FILE *loader_log)
 	pid_t pids[NR_CLIENTS], loader = 0;
 
 	round_number = round;
-	scheduler_rounds += !!loader_log;
-	if (loader_log && scheduler_rounds % 8)
+	/* Beside the clients, the verifier is ten times as slow in an emulator. */
+	if (loader_log && round % 25 != 12)
 		loader = start_scheduler(fileno(loader_log));
 	for (int i = 0; i < NR_CLIENTS; i++)
 		pids[i] = spawn(clients[i]);
@@ -92,8 +90,8 @@ static void run_round(int round, int64_t length_ns, FILE *loader_log)
 
 	CHECK(!loader || scheduler_running());
 	for (int i = 0; i <= NR_CLIENTS; i++) {
-		if (loader && i == scheduler_rounds % (NR_CLIENTS + 1))
-			stop(loader, scheduler_rounds % 2 ? SIGKILL : SIGTERM);
+		if (loader && i == round % (NR_CLIENTS + 1))
+			stop(loader, round % 2 ? SIGKILL : SIGTERM);
 		if (i < NR_CLIENTS)
 			stop(pids[i], SIGKILL);
 	}
@@ -141,7 +139,6 @@ static bool limits_are(const struct limits *limits)
 TEST(soak)
 {
 	long seconds = setting("DAE_SOAK_SECONDS", 1200), rounds = setting("DAE_SOAK_ROUNDS", 500);
-	long every = setting("DAE_SOAK_SCHEDULER_EVERY", 1);
 	pid_t sentinels[NR_SENTINELS], stress, administrator;
 	cpu_set_t masks[NR_SENTINELS];
 	struct limits limits;
@@ -175,10 +172,11 @@ TEST(soak)
 		int64_t left_ns = began_ns + seconds * 1000 * MS - now_ns();
 
 		test_set_timeout(600 + seconds / rounds);
-		run_round(round, left_ns / (rounds - round), round % every ? NULL : loader_log);
+		run_round(round, left_ns / (rounds - round), loader_log);
 		if (!((round + 1) % 25) || round == rounds - 1)
-			test_note("%ld rounds, %d with the scheduler, in %lld s", round + 1,
-				  scheduler_rounds, (now_ns() - began_ns) / (1000 * MS));
+			test_note("%ld rounds %s the scheduler in %lld s", round + 1,
+				  loader_log ? "with" : "without",
+				  (now_ns() - began_ns) / (1000 * MS));
 	}
 	stop(administrator, SIGTERM);
 	stop(stress, SIGINT);
