@@ -135,10 +135,10 @@ static bool is_departing(const struct dae_task *task)
 static void retry_kicks(struct work_struct *work);
 static DECLARE_DELAYED_WORK(retry_work, retry_kicks);
 
-/* A kick from here on queues it again. */
 static void mark_dequeued(struct dae_task *task)
 {
 	clear_bit_unlock(DAE_TASK_QUEUED, &task->flags);
+	/* A kick from here on queues it again. */
 	smp_mb__after_atomic();
 }
 
