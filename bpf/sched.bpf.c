@@ -184,8 +184,8 @@ void BPF_PROG(dae_dispatch, s32 id, struct task_struct *prev)
 	cpu->shared = false;
 	cpu->lock_dropped = false;
 	/* What this CPU fetched now would wait where no other can take it. */
-	if ((cpu->waiting_weight || cpu->release_ns || (!runnable && !mask_empty(MASK_CROWDED))) &&
-	    real_time_task_is_next(id)) {
+	if ((cpu->waiting_weight || cpu->release_ns || tasks_stranded() ||
+	     (!runnable && !mask_empty(MASK_CROWDED))) && real_time_task_is_next(id)) {
 		sweep_soon();
 		return;
 	}

@@ -79,6 +79,7 @@ struct cpu_state {
 	u32 starved_sweeps;		/* in a row, taken while tasks waited */
 	bool quiet;			/* idle for a whole sweep */
 	bool taken;			/* held by a real-time task for a whole sweep */
+	bool queue_went_last;		/* at a rescue, its two queues take turns */
 } __attribute__((aligned(64)));
 
 struct {

@@ -94,12 +94,10 @@ __noinline bool any_release_due(s32 id)
 /* Busy CPUs come for the tasks at their next tick. */
 static void call_for_rescue(struct cpu_state *cpu, bool any_due)
 {
-	static bool queue_went_last;
-
 	if (stranded_cpu != NO_CPU || !(cpu->nr_movable || any_due))
 		return;
-	queue_went_last = cpu->nr_movable && !(any_due && queue_went_last);
-	stranded_dsq = queue_went_last ? queue_dsq(cpu) : throttled_dsq(cpu);
+	cpu->queue_went_last = cpu->nr_movable && !(any_due && cpu->queue_went_last);
+	stranded_dsq = cpu->queue_went_last ? queue_dsq(cpu) : throttled_dsq(cpu);
 	stranded_cpu = cpu->id;
 	wake_thief(cpu->class_id);
 	wake_allowed_thief(stranded_dsq);
@@ -111,7 +109,8 @@ static long sweep_cpu(u32 index, s32 *first)
 	bool active = cpu->ran || cpu->busy, any_due;
 
 	cpu->ran = false;
-	if (cpu->waiting_weight || (cpu->online && (cpu->idle_requests || cpu->release_ns)))
+	if (cpu->waiting_weight || (cpu->online && cpu->idle_requests) ||
+	    (cpu->release_ns && (cpu->online || scx_bpf_dsq_nr_queued(throttled_dsq(cpu)) > 0)))
 		sweep_soon();
 	if (cpu->online &&
 	    (unplug_sweeps || (cpu->release_ns && cpu->release_ns <= bpf_ktime_get_ns())))
