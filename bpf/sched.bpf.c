@@ -67,9 +67,9 @@ static __always_inline s32 place(struct cpu_state *cpu, struct task_struct *p,
 	}
 	choose_class(p, task);
 	wrong_class = task->tagged && task->class_id != cpu->class_id;
-	/* A short wait is cheaper than a cold cache. */
+	/* A short wait is cheaper than a cold cache. With others in the queue, it is not short. */
 	if (switching && cpu->brief_guest && !wrong_class)
-		return cpu->id;
+		return cpu->waiting_weight ? rebalance(cpu, p, task) : cpu->id;
 	to = any_cpu_idle() ? claim_idle(p, task, 0, nr_classes) : NO_CPU;
 	if (to >= 0) {
 		if (to != cpu->id)
