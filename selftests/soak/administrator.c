@@ -56,7 +56,7 @@ void keep_administering(void)
 			set_online(some, 1 + nrand48(seed) % (machine.nr_cpus / 2), "0");
 		else if (turn % 8 == 2)
 			set_online(1, machine.nr_cpus, "1");
-		sleep_ns(500 * MS);
+		sleep_ns(300 * MS);
 	}
 	set_online(1, machine.nr_cpus, "1");
 	test_note("%ld changes of cpuset and governor, %ld of them with hotplug", turn, turn / 8);

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
  * Everything at once, for long. The module and the scheduler are loaded and
- * unloaded in rounds, while load, hotplug and an administrator never pause.
+ * unloaded in rounds, beside load, hotplug and an administrator.
  */
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "selftests/faults/reload.h"
 #include "soak.h"
 
 #define KMEMLEAK	"/sys/kernel/debug/kmemleak"
+#define BACKGROUND	CGROUP_DIR "/dae-soak-background"
 #define PATIENCE_NS	(120000 * MS)
 #define NR_SENTINELS	3
 #define SHOW_COMPLAINTS	\
@@ -46,6 +48,7 @@ static void stop(pid_t child, int signal)
 
 static void run_stress_ng(void)
 {
+	join_cgroup(BACKGROUND, 0);
 	execlp("stress-ng", "stress-ng", "--quiet", "--temp-path", "/tmp", "--timeout", "0",
 	       "--cpu", "1", "--cpu-load", "10", "--vm", "1", "--vm-bytes", "2M", "--vm-hang", "2",
 	       NULL);
@@ -65,7 +68,18 @@ static void switch_off_and_on(void)
 	CHECK_EQ(dae_prctl(DAE_PR_SET_SYSTEM_ENABLED, 1), 0);
 }
 
-/* The scheduler comes and goes under live clients, or they under it, in turn. */
+/* Under KASAN in an emulator, the verifier takes seconds alone, and minutes among busy tasks. */
+static pid_t start_scheduler_in_peace(int log_fd)
+{
+	pid_t loader;
+
+	CHECK(write_file("1", BACKGROUND "/cgroup.freeze"));
+	loader = start_scheduler(log_fd);
+	CHECK(write_file("0", BACKGROUND "/cgroup.freeze"));
+	return loader;
+}
+
+/* The scheduler ends under live clients, or they under it. Now and then it starts under them. */
 static void run_round(int round, int64_t length_ns, FILE *loader_log)
 {
 	static void (*const clients[])(void) = {
@@ -76,13 +90,13 @@ static void run_round(int round, int64_t length_ns, FILE *loader_log)
 	pid_t pids[NR_CLIENTS], loader = 0;
 
 	round_number = round;
-	/* Beside the clients, the verifier is ten times as slow in an emulator. */
 	if (loader_log && round % 25 != 12)
-		loader = start_scheduler(fileno(loader_log));
-	for (int i = 0; i < NR_CLIENTS; i++)
+		loader = start_scheduler_in_peace(fileno(loader_log));
+	for (int i = 0; i < NR_CLIENTS; i++) {
 		pids[i] = spawn(clients[i]);
-	if (loader_log && !loader)
-		loader = start_scheduler(fileno(loader_log));
+		if (loader_log && !loader)
+			loader = start_scheduler(fileno(loader_log));
+	}
 	do {
 		sleep_ns(length_ns / 4 > 30 * MS ? length_ns / 4 : 30 * MS);
 		in_child(switch_off_and_on);
@@ -165,8 +179,11 @@ TEST(soak)
 
 	if (!access("/sys/kernel/sched_ext", F_OK))
 		loader_log = popen(SHOW_COMPLAINTS, "we");
+	test_remove_at_end(BACKGROUND);
+	CHECK(!mkdir(BACKGROUND, 0755));
 	stress = spawn(run_stress_ng);
 	administrator = spawn(keep_administering);
+	join_cgroup(BACKGROUND, administrator);
 	began_ns = now_ns();
 	for (long round = 0; round < rounds; round++) {
 		int64_t left_ns = began_ns + seconds * 1000 * MS - now_ns();
