@@ -153,6 +153,7 @@ static bool limits_are(const struct limits *limits)
 TEST(soak)
 {
 	long seconds = setting("DAE_SOAK_SECONDS", 1200), rounds = setting("DAE_SOAK_ROUNDS", 500);
+	long every = setting("DAE_SOAK_SCHEDULER_EVERY", 1), with_scheduler = 0;
 	pid_t sentinels[NR_SENTINELS], stress, administrator;
 	cpu_set_t masks[NR_SENTINELS];
 	struct limits limits;
@@ -187,13 +188,14 @@ TEST(soak)
 	began_ns = now_ns();
 	for (long round = 0; round < rounds; round++) {
 		int64_t left_ns = began_ns + seconds * 1000 * MS - now_ns();
+		FILE *log = round % every ? NULL : loader_log;
 
+		with_scheduler += !!log;
 		test_set_timeout(600 + seconds / rounds);
-		run_round(round, left_ns / (rounds - round), loader_log);
+		run_round(round, left_ns / (rounds - round), log);
 		if (!((round + 1) % 25) || round == rounds - 1)
-			test_note("%ld rounds %s the scheduler in %lld s", round + 1,
-				  loader_log ? "with" : "without",
-				  (now_ns() - began_ns) / (1000 * MS));
+			test_note("%ld rounds, %ld with the scheduler, in %lld s", round + 1,
+				  with_scheduler, (now_ns() - began_ns) / (1000 * MS));
 	}
 	stop(administrator, SIGTERM);
 	stop(stress, SIGINT);
