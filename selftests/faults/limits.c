@@ -150,6 +150,8 @@ static void fills_its_quota_and_forks(void)
 	struct dae_region_args args = { .size = sizeof(args), .phase = DAE_ACCESS };
 	int number = 0;
 
+	/* Not the last test's user, whose debts may yet be repaid and make room. */
+	CHECK(!setuid(NOBODY - 2));
 	hold_until(-EDQUOT, open_dae);
 	do
 		snprintf(args.name, sizeof(args.name), "%d", number++);
@@ -161,7 +163,7 @@ static void fills_its_quota_and_forks(void)
 TEST(a_users_processes_share_one_quota)
 {
 	set_small_quota();
-	in_child_of_nobody(fills_its_quota_and_forks);
+	in_child(fills_its_quota_and_forks);
 }
 
 TEST(a_record_in_a_huge_page_counts_in_full)
