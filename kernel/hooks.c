@@ -120,7 +120,7 @@ static DECLARE_DELAYED_WORK(release, release_if_unused);
 void dae_hooks_release_later(void)
 {
 	if (!dae_task_count())
-		mod_delayed_work(system_wq, &release, msecs_to_jiffies(LINGER_MS));
+		mod_delayed_work(system_power_efficient_wq, &release, msecs_to_jiffies(LINGER_MS));
 }
 
 static void find_hook(struct tracepoint *tracepoint, void *unused)
