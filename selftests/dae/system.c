@@ -206,6 +206,7 @@ TIMED_TEST(suspend_is_not_charged)
 
 TIMED_TEST(suspend_of_devices_and_cpufreq_is_not_charged)
 {
+	test_require_opt_in("drivers");
 	check_suspend_is_not_charged("devices");
 }
 
