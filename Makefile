@@ -12,8 +12,8 @@
 #   INSTALLS        targets that `make install` runs
 #   CHECKS          a NAME for each target check-NAME that prints KTAP
 #   SLOW_CHECKS     the same, for those that only `make check-all` runs
-#   FIRST_CHECKS    slow ones that take so long that all the rest should run beside them
-#   GUEST_CHECKS    those of any kind that write nothing in $(O), and can run beside others
+#   GUEST_CHECKS    those of either kind that write nothing in $(O), and can run beside others
+#   SOLO_CHECKS     those that need the host to themselves
 #   GENERATED       headers that the linters need
 #   BUILD_PACKAGES  Debian packages that `make` needs for the tools and the scheduler
 #   PACKAGES        those that `make check` needs besides
@@ -93,7 +93,7 @@ include userlib/build.mk
 
 .PHONY: all lib guest tool-packages install selftests install-selftests check check-all lint generated \
 	clean print-packages print-guest-packages print-cppflags \
-	$(addprefix check-,$(CHECKS) $(SLOW_CHECKS) $(FIRST_CHECKS))
+	$(addprefix check-,$(CHECKS) $(SLOW_CHECKS))
 
 all: lib $(TOOLS)
 
@@ -119,8 +119,8 @@ install-selftests: selftests
 
 check check-all:
 	@scripts/need-packages $(PACKAGES) $(if $(filter check-all,$@),$(SLOW_PACKAGES))
-	@O=$(O) GUEST_CHECKS='$(GUEST_CHECKS)' scripts/check \
-		$(if $(filter check-all,$@),$(FIRST_CHECKS) lint $(CHECKS) $(SLOW_CHECKS),lint $(CHECKS))
+	@O=$(O) GUEST_CHECKS='$(GUEST_CHECKS)' SOLO_CHECKS='$(SOLO_CHECKS)' scripts/check lint \
+		$(CHECKS) $(if $(filter check-all,$@),$(SLOW_CHECKS))
 
 lint check-lint: generated
 	@O=$(O) scripts/lint
