@@ -105,7 +105,7 @@ static void run_round(int round, int64_t length_ns, FILE *loader_log)
 	CHECK(!loader || scheduler_running());
 	for (int i = 0; i <= NR_CLIENTS; i++) {
 		if (loader && i == round % (NR_CLIENTS + 1))
-			stop(loader, round % 2 ? SIGKILL : SIGTERM);
+			stop(loader, round % 3 ? SIGKILL : SIGTERM);
 		if (i < NR_CLIENTS)
 			stop(pids[i], SIGKILL);
 	}
